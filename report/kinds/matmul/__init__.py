@@ -23,10 +23,11 @@ KIND = Kind(
         "an H100, so a soak is not the same work as a case without check.",
         "Sampled rows, the first and last among them, are compared with NumPy in float64, within a tolerance "
         "that the next lower precision would miss: from 1e-12 in float64 to 2e-2 in float8. "
-        "A CPU multiplies a large matrix 256 or 512 rows at a "
-        "time, and a GPU calls cuBLAS. "
         "A type that the hardware would only widen is skipped. float8 is e4m3 with a bfloat16 "
         "result, and its right operand is stored transposed, as tensor cores need it.",
+        "A CPU multiplies a large matrix 256 or 512 rows at a time. An NVIDIA card calls cuBLASLt: up to eight of "
+        "its algorithms are tried on the case's own matrices, and the fastest is timed afresh. XLA's own choice "
+        "stands for sustained work, for a multiply of over 10 ms, and for a shape that it has to pad.",
         "int8 takes any values, has its right operand transposed too, and sums into int32. The sampled rows must be "
         "exact. Its operations are counted, and shown in tables, as FLOP.",
         "With m or k, an m × k matrix multiplies k × n weights, in 2mkn operations, as in a layer of a language "

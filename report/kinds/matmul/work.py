@@ -12,6 +12,7 @@ import numpy as np
 from jax.lax import DotAlgorithmPreset, Precision
 
 from report.kinds.description import Params, Value
+from report.kinds.matmul import algorithms
 from report.kinds.matmul.audit import AuditedKernel
 from report.kinds.matmul.shape import Shape
 from report.kinds.matmul.soak import PRODUCTS_CHECKED
@@ -72,9 +73,11 @@ def prepare(params: Params, rig: Rig, random: np.random.Generator) -> Work:
         require_time(seconds * shape.operations / trial.operations)
 
     rows = np.unique([0, m - 1, *random.integers(0, m, CHECKED_ROWS - 2)])
-    with ThreadPoolExecutor(1) as pool:  # NumPy works while XLA compiles, and is done before anything is timed.
+    sustain = float(params["sustain"]) if "sustain" in params else None
+    with ThreadPoolExecutor(1) as pool:  # NumPy works while XLA compiles, and is done before the case is timed.
         expected = pool.submit(product_rows, shape, periods, rows)
-        kernel = _kernel(rig, shape, periods)
+        # A short trial cannot tell which algorithm does best at the power limit.
+        kernel = _kernel(rig, shape, periods, tuned=not sustain)
 
     def error(product: jax.Array, right_rows: Array) -> float:
         found = np.stack([link.read(product, row * n, (row + 1) * n) for row in map(int, rows)])
@@ -83,7 +86,6 @@ def prepare(params: Params, rig: Rig, random: np.random.Generator) -> Work:
     def check() -> dict[str, Value]:
         return {"relative error": error(kernel.out, expected.result())}
 
-    sustain = float(params["sustain"]) if "sustain" in params else None
     main = Step("kernel_time", kernel, "kernel", rates={"flops": shape.operations}, sustain=sustain)
     if "check" in params:
         other = inputs(random, shape)
@@ -145,7 +147,7 @@ def _operands(rig: Rig, shape: Shape, periods: Sequence[Array]) -> list[jax.Arra
     return [left] if shape.is_square else [left, right]
 
 
-def _kernel(rig: Rig, shape: Shape, periods: Sequence[Array]) -> Kernel:
+def _kernel(rig: Rig, shape: Shape, periods: Sequence[Array], tuned: bool = False) -> Kernel:
     m, _, n, name = shape
     number, axes = TYPES[name], (((1,), (1 if shape.is_transposed else 0,)), ((), ()))
     bands = math.ceil(m / BANDS[name]) if rig.on_cpu and m > max(BANDS.values()) else 1
@@ -169,13 +171,15 @@ def _kernel(rig: Rig, shape: Shape, periods: Sequence[Array]) -> Kernel:
             return first
         return jax.lax.fori_loop(0, bands, band, out) if bands > 1 else times_right(left)
 
-    arguments = (rig.link.zeros(number.result, m, n), *_operands(rig, shape, periods))
-    # Tuning Triton's kernels takes up to ten seconds for a multiply that is no faster than cuBLAS's.
-    options = {"xla_gpu_enable_triton_gemm": False} if rig.capability else None
-    compiled = reusing_output(multiply).lower(*arguments).compile(options)
+    out, operands = rig.link.zeros(number.result, m, n), _operands(rig, shape, periods)
+    lowered = reusing_output(multiply).lower(out, *operands)
+    compiled = lowered.compile(algorithms.CUBLAS_ONLY if rig.capability else None)
     if name == "float8" and "matmul$f8" not in (compiled.as_text() or ""):
         raise Skip("XLA would widen float8 here, in place of calling cuBLAS's float8 multiply")
-    return Kernel(compiled, *arguments)
+    if tuned and rig.capability:
+        compiled = algorithms.fastest(lowered, compiled, Kernel(compiled, out, *operands), rig.timer)
+        out = rig.link.zeros(number.result, m, n)
+    return Kernel(compiled, out, *operands)
 
 
 def product_rows(shape: Shape, periods: Sequence[Array], rows: Array) -> Array:

@@ -26,7 +26,10 @@ def pool(runs: int) -> Iterator[ProcessPoolExecutor]:
     try:
         yield executor
     except BrokenExecutor:
-        raise ReportError("a process that was rendering the site died; the machine may be out of memory") from None
+        raise ReportError(
+            "a process that was rendering the site died. The machine may be out of memory; or, if a script of yours "
+            'builds the site, it must do so under `if __name__ == "__main__":`'
+        ) from None
     finally:
         executor.shutdown(cancel_futures=True)
 

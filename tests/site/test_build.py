@@ -6,6 +6,8 @@ import json
 import re
 import shutil
 import struct
+import subprocess
+import sys
 
 import pytest
 
@@ -236,3 +238,15 @@ def test_a_copy_with_a_sixth_kind_and_a_newer_reference_builds_without_jax(tmp_p
     overview = (out / "index.html").read_text(encoding="utf-8")
     assert re.search(f'runs/newer.html((?!<tbody).)*class="earlier"((?!<tbody).)*{older}', overview, re.DOTALL)
     assert (out / f"runs/{older}.html").exists() and older in (out / "assets/runs.js").read_text()
+
+
+def test_a_script_that_builds_on_import_is_told_of_the_guard(tmp_path):
+    script = tmp_path / "mine.py"
+    script.write_text(
+        "from pathlib import Path\n"
+        "from report.publish.site import SiteSettings, build\n"
+        "build(Path('results'), Path('site'), SiteSettings())\n"
+    )
+    (tmp_path / "results").mkdir()
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert 'under `if __name__ == "__main__":`' in done.stderr.splitlines()[-1]

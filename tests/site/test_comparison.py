@@ -57,6 +57,13 @@ def test_a_flat_line_has_a_scale_that_can_be_read():
     assert re.findall(r">([\d.]+) GB/s<", svg) == ["1.5", "2"]
 
 
+def test_a_figure_in_a_unit_without_prefixes_has_its_thousands_marked(monkeypatch):
+    monkeypatch.setitem(KINDS, "count", COUNTING)
+    cases = [case("count", {"keys": n * KI}, metrics={"mistakes": metric(n * 1e7, "")}) for n in (1, 8)]
+    chart = report.charts(as_run(document(cases=cases)))["Counting: By length"]
+    assert ">50,000,000<" in vl_convert.vegalite_to_svg(chart.to_dict(validate=False))
+
+
 def test_a_preview_keeps_the_end_of_a_name():
     assert preview._fit("gpu-cluster-a-rack12-node7 gpu:3", 21) == "gpu-cluste…ode7 gpu:3"
     assert preview._fit("显卡" * 20, 9) == "显卡…显卡"

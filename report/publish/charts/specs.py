@@ -318,7 +318,9 @@ def _labels(axis: int) -> str:
         for i in range(MOST_SCALES - 1)
     )
     scale = f"{scales}[{choices}{MOST_SCALES - 1}]"
-    number = f"format(datum.value / {scale}[0], {scale}[0] == 1 ? '.12~r' : ',.4~r')"
+    # A size such as n = 16384 stays as it was typed, and a figure is written as in the tables.
+    unscaled = ".12~r" if axis == 0 else ",.12~r"
+    number = f"format(datum.value / {scale}[0], {scale}[0] == 1 ? '{unscaled}' : ',.4~r')"
     return f"datum.value == 0 ? '0' : trim({number} + ' ' + {scale}[1])"
 
 

@@ -101,3 +101,14 @@ def test_the_fallbacks_measure_the_same_work():
     assert cases["bare download"].details["copied by"] == "JAX"
     assert (cases["unprofiled"].main.clock, cases["unprofiled"].flags) == ("host", ["no-profiler"])
     print({name: case.main and case.main.value for name, case in cases.items()})
+
+
+def test_this_jax_lets_a_multiply_try_other_algorithms(run):
+    if not is_hopper(run):
+        pytest.skip("how many algorithms another card has is not known")
+    command = [sys.executable, "-m", "tests.measure.gpu_algorithms"]
+    out = subprocess.check_output(command, cwd=ROOT, env=environment.for_worker(os.environ), text=True)
+    found = json.loads(out.splitlines()[-1])
+    *tried, chosen = found["timed"]
+    assert found["status"] == "ok" and chosen in tried
+    assert len(set(tried)) == len(tried) > 1

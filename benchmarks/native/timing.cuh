@@ -73,18 +73,41 @@ template <typename Call> void warm_up(Call call) {
 // Lets the power regulator recover from what came before.
 void rest() { std::this_thread::sleep_for(std::chrono::milliseconds(100)); }
 
-// Tries each variant, then times the fastest afresh.
-template <typename Call> void best_of(int variants, Call call, int calls, double *seconds) {
-  int best = 0;
-  double shortest = 1e30, trial[4];
-  for (int variant = 0; variant < variants; variant++) {
-    rest();
-    burst([&] { call(variant); }, 4, trial);
-    std::sort(trial, trial + 4);
-    if (trial[1] < shortest) shortest = trial[1], best = variant;
+double median(double *values, int count) {
+  std::sort(values, values + count);
+  return values[(count - 1) / 2];
+}
+
+__global__ void stir(int *words) { words[blockIdx.x * blockDim.x + threadIdx.x]++; }
+
+// For a kernel whose speed sticks to what ran before it. A sample is the median of a burst that follows a stir.
+template <typename Call> void stirred(Call call, int samples, double *seconds) {
+  const int words = 1 << 24, threads = 256, calls = 5;
+  Buffer stirring(words * sizeof(int));
+  for (int i = 0; i < samples; i++) {
+    double times[calls];
+    stir<<<words / threads, threads>>>(stirring.as<int>());
+    burst(call, calls, times);
+    seconds[i] = median(times, calls);
   }
-  rest();
-  burst([&] { call(best); }, calls, seconds);
+}
+
+// Tries each variant, then times the fastest afresh.
+template <typename Call> void best_of(int variants, Call call, int calls, double *seconds, bool stirring = false) {
+  auto sample = [&](int variant, int count, double *into) {
+    auto once = [&] { call(variant); };
+    rest();
+    stirring ? stirred(once, count, into) : burst(once, count, into);
+  };
+  std::vector<double> trial(stirring ? 9 : 4);
+  int best = 0;
+  double shortest = 1e30;
+  for (int variant = 0; variant < variants; variant++) {
+    sample(variant, trial.size(), trial.data());
+    double time = median(trial.data(), trial.size());
+    if (time < shortest) shortest = time, best = variant;
+  }
+  sample(best, calls, seconds);
 }
 
 }  // namespace

@@ -69,6 +69,8 @@ class Step:
     """With its own clock: the samples of one call are a sequence that a second call must not extend."""
     audit: Callable[[Any], None] | None = None
     """With `sustain`: is given what a finished call returned, once a batch, and raises WrongAnswer."""
+    stir: Callable[[], object] | None = None
+    """For a kernel whose speed sticks to what ran before it: launches one other kernel, untimed, between bursts."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Card:
         return Timing({"time": [self.times[index]] * 3}, "device")
 
     def choice(self, usual):
-        return algorithms.fastest(self, usual, Kernel(usual, None), self).index
+        return algorithms.fastest(self, usual, Kernel(usual, None), self, stir=None).index
 
 
 @pytest.mark.parametrize("usual", range(8))
@@ -82,7 +82,7 @@ def test_only_a_lone_call_of_cublaslt_is_tried(text):
 
 
 def test_a_trials_product_cannot_pass_for_that_of_the_chosen_algorithm(rig, measure, monkeypatch):
-    def idle_after_a_trial(lowered, usual, trial, timer):
+    def idle_after_a_trial(lowered, usual, trial, timer, stir):
         trial().block_until_ready()
         return lambda out, *operands: out
 

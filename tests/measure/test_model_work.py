@@ -58,6 +58,12 @@ def test_int8_is_exact(card, measure, sizes):
     assert measure("matmul", dtype="int8", **sizes).details["relative error"] == 0
 
 
+@pytest.mark.parametrize(("m", "is_stirred"), [(1, True), (16, True), (17, False)])
+def test_only_few_rows_are_stirred(card, m, is_stirred):
+    work = matmul.prepare({"m": m, "k": 64, "n": 32, "dtype": "float32"}, card, np.random.default_rng(0))
+    assert bool(work.main.stir) == is_stirred
+
+
 def test_int8_takes_every_value_and_fails_by_one():
     assert len(np.unique(data.pattern(np.random.default_rng(0), 10_000, np.int8))) == 256
     expected = np.full((8, 8192), 2.0**29)

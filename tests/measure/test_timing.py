@@ -83,6 +83,32 @@ def test_a_call_is_the_time_that_its_kernels_cover(cpu, monkeypatch):
         clocks.on_device(Step("time", lambda: None, "kernel"), 4, lambda: None)
 
 
+def test_a_speed_that_sticks_is_sampled_afresh_after_each_stir(cpu, monkeypatch):
+    spans, speeds = [], itertools.cycle([116, 107, 107, 107, 107, 107])
+    state = {"nanoseconds": 116, "cold": 0}
+
+    def launch(nanoseconds):
+        spans.append((len(spans) * 1000, len(spans) * 1000 + nanoseconds))
+
+    def stir():
+        state.update(nanoseconds=next(speeds), cold=7)
+        launch(500)
+
+    def multiply():
+        launch(state["nanoseconds"] - 3 + state.pop("cold", 0))
+        launch(3)
+
+    def profiled(run):
+        spans.clear()
+        run()
+        return list(spans)
+
+    monkeypatch.setattr(clocks, "_profiled", profiled)
+    timing = Timer("gpu").time(Step("time", multiply, "kernel", stir=stir), sampling.MAIN)
+    nanoseconds = [round(time * 1e9) for time in timing.samples["time"]]
+    assert (timing.clock, statistics.median(nanoseconds), set(nanoseconds)) == ("device", 107, {107, 116})
+
+
 @pytest.mark.parametrize(
     ("effort", "costs", "samples"),
     [

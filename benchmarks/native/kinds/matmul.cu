@@ -22,6 +22,7 @@ const Number NUMBERS[] = {
     {CUDA_R_8I, CUDA_R_32I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 1, 4},
 };
 const int MOST_ALGORITHMS = 8;
+const size_t FEW_ROWS = 16;
 
 const void *scalar(cudaDataType type, int value) {
   static const double doubles[] = {0, 1};
@@ -78,7 +79,7 @@ extern "C" int matmul(const void *left, const void *right, void *answer, size_t 
                          scalar(number.scale, 0), product.data, of_product, product.data, of_product,
                          &algorithms[used].algo, workspace.data, workspace_size, 0));
   };
-  best_of(known ? 0 : found, multiply, calls, seconds);
+  best_of(known ? 0 : found, multiply, calls, seconds, m <= FEW_ROWS);
   product.read(answer, m * n * number.result_size);
 
   CHECK(cublasLtMatmulPreferenceDestroy(preference));

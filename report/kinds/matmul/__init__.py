@@ -32,7 +32,9 @@ KIND = Kind(
         "exact. Its operations are counted, and shown in tables, as FLOP.",
         "With m or k, an m × k matrix multiplies k × n weights, in 2mkn operations, as in a layer of a language "
         "model with a row for each token. Its limit is the lower of the arithmetic's and of what the memory bus "
-        "allows if the weights are read once. Only square multiplies are evidence of a card's health.",
+        "allows if the weights are read once. With 16 rows or fewer, each sample is a burst that follows another "
+        "kernel, since the speed can stick a tenth low until one has run. Only square multiplies are evidence of a "
+        "card's health.",
         "For a square multiply, allocation and the two transfers, from pageable memory, are timed as well, and "
         "so is NumPy on the host for float64 up to n = 2048.",
     ),

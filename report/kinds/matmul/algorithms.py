@@ -24,12 +24,13 @@ LONGEST_CALL = 0.01
 """Seconds. Trials of longer calls reach the power limit, so that their order would decide among them."""
 
 
-def fastest(lowered: Lowered, usual: Compiled, trial: Kernel, timer: Timer) -> Compiled:
+def fastest(lowered: Lowered, usual: Compiled, trial: Kernel, timer: Timer, stir: Kernel | None) -> Compiled:
     """XLA's `usual` choice competes too. The trials write into `trial`, so the case needs another output."""
 
     def seconds(compiled: Compiled) -> float:
         trial.function = compiled
-        return statistics.median(timer.time(Step("time", trial, "kernel"), sampling.SIDE).samples["time"])
+        timing = timer.time(Step("time", trial, "kernel", stir=stir), sampling.SIDE)
+        return statistics.median(timing.samples["time"])
 
     others = _other_choices(usual.as_text() or "")
     if not others:

@@ -12,7 +12,7 @@ import numpy as np
 from jax.lax import DotAlgorithmPreset, Precision
 
 from report.kinds.description import Params, Value
-from report.kinds.matmul import algorithms
+from report.kinds.matmul import algorithms, stirring
 from report.kinds.matmul.audit import AuditedKernel
 from report.kinds.matmul.shape import Shape
 from report.kinds.matmul.soak import PRODUCTS_CHECKED
@@ -74,10 +74,11 @@ def prepare(params: Params, rig: Rig, random: np.random.Generator) -> Work:
 
     rows = np.unique([0, m - 1, *random.integers(0, m, CHECKED_ROWS - 2)])
     sustain = float(params["sustain"]) if "sustain" in params else None
+    stir = stirring.kernel(link) if shape.has_few_rows and rig.capability else None
     with ThreadPoolExecutor(1) as pool:  # NumPy works while XLA compiles, and is done before the case is timed.
         expected = pool.submit(product_rows, shape, periods, rows)
         # A short trial cannot tell which algorithm does best at the power limit.
-        kernel = _kernel(rig, shape, periods, tuned=not sustain)
+        kernel = _kernel(rig, shape, periods, tuned=not sustain, stir=stir)
 
     def error(product: jax.Array, right_rows: Array) -> float:
         found = np.stack([link.read(product, row * n, (row + 1) * n) for row in map(int, rows)])
@@ -86,7 +87,7 @@ def prepare(params: Params, rig: Rig, random: np.random.Generator) -> Work:
     def check() -> dict[str, Value]:
         return {"relative error": error(kernel.out, expected.result())}
 
-    main = Step("kernel_time", kernel, "kernel", rates={"flops": shape.operations}, sustain=sustain)
+    main = Step("kernel_time", kernel, "kernel", rates={"flops": shape.operations}, sustain=sustain, stir=stir)
     if "check" in params:
         other = inputs(random, shape)
         audited = AuditedKernel(kernel, [kernel.inputs, _operands(rig, shape, other)])
@@ -147,7 +148,9 @@ def _operands(rig: Rig, shape: Shape, periods: Sequence[Array]) -> list[jax.Arra
     return [left] if shape.is_square else [left, right]
 
 
-def _kernel(rig: Rig, shape: Shape, periods: Sequence[Array], tuned: bool = False) -> Kernel:
+def _kernel(
+    rig: Rig, shape: Shape, periods: Sequence[Array], tuned: bool = False, stir: Kernel | None = None
+) -> Kernel:
     m, _, n, name = shape
     number, axes = TYPES[name], (((1,), (1 if shape.is_transposed else 0,)), ((), ()))
     bands = math.ceil(m / BANDS[name]) if rig.on_cpu and m > max(BANDS.values()) else 1
@@ -177,7 +180,7 @@ def _kernel(rig: Rig, shape: Shape, periods: Sequence[Array], tuned: bool = Fals
     if name == "float8" and "matmul$f8" not in (compiled.as_text() or ""):
         raise Skip("XLA would widen float8 here, in place of calling cuBLAS's float8 multiply")
     if tuned and rig.capability:
-        compiled = algorithms.fastest(lowered, compiled, Kernel(compiled, out, *operands), rig.timer)
+        compiled = algorithms.fastest(lowered, compiled, Kernel(compiled, out, *operands), rig.timer, stir)
         out = rig.link.zeros(number.result, m, n)
     return Kernel(compiled, out, *operands)
 

@@ -1,5 +1,6 @@
 """Ways to time a step. Each returns seconds for a call, and runs `watch` while the device is busy."""
 
+import statistics
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -12,6 +13,8 @@ from report.measure.work import Step
 Watch = Callable[[], None]
 Span = tuple[float, float]
 """Start and end, in nanoseconds."""
+STIRRED_BURSTS = 9
+"""If one burst in six is slow, the median of this many is slow once in a hundred times."""
 
 
 class NoProfiler(Exception):
@@ -67,18 +70,41 @@ def activity(step: Step, calls: int, watch: Watch = lambda: None) -> list[list[S
 
     Kernels are queued back to back. Calls that copy go one at a time, or they would share the link.
     """
+    clock = queued if step.clock == "kernel" and not step.before else blocking
+    return _split(_profiled(lambda: clock(step, calls, watch)), calls)
+
+
+def stirred(step: Step, calls: int, watch: Watch) -> list[float]:
+    """On the device's clock, the median call of each of several bursts. Each burst follows the step's `stir`."""
+
+    def bursts() -> None:
+        for _ in range(STIRRED_BURSTS):
+            wait(step.stir and step.stir())
+            queued(step, calls, watch)
+
+    return [
+        statistics.median(map(busy, _split(burst, calls))) * 1e-9
+        for _stir, *burst in _split(_profiled(bursts), STIRRED_BURSTS)
+    ]
+
+
+def _profiled(run: Callable[[], object]) -> list[Span]:
     options = jax.profiler.ProfileOptions()
     options.python_tracer_level = 0
     options.host_tracer_level = 0
     options.enable_hlo_proto = False
     with tempfile.TemporaryDirectory() as folder:
         with jax.profiler.trace(folder, profiler_options=options):
-            (queued if step.clock == "kernel" and not step.before else blocking)(step, calls, watch)
-        seen = sorted(span for path in Path(folder).rglob("*.xplane.pb") for span in _spans(path))
-    if not seen or len(seen) % calls:
+            run()
+        return sorted(span for path in Path(folder).rglob("*.xplane.pb") for span in _spans(path))
+
+
+def _split(spans: list[Span], parts: int) -> list[list[Span]]:
+    """Into equal parts, unless the profiler lost some."""
+    if not spans or len(spans) % parts:
         raise NoProfiler
-    each = len(seen) // calls
-    return [seen[start : start + each] for start in range(0, len(seen), each)]
+    each = len(spans) // parts
+    return [spans[start : start + each] for start in range(0, len(spans), each)]
 
 
 def _spans(path: Path) -> list[Span]:

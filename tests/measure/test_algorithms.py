@@ -42,12 +42,14 @@ class Card:
 
     def time(self, step, effort):
         self.tried.append(index := step.call.function.index)
+        assert step.call.out == "fresh"
         if index not in self.times:
+            step.call.out = "used up"
             raise jax.errors.JaxRuntimeError("INTERNAL: Algorithm index is out of range")
         return Timing({"time": [self.times[index]] * 3}, "device")
 
     def choice(self, usual):
-        return algorithms.fastest(self, usual, Kernel(usual, None), self, stir=None).index
+        return algorithms.fastest(self, usual, lambda program: Kernel(program, "fresh"), self, stir=None).index
 
 
 @pytest.mark.parametrize("usual", range(8))
@@ -82,8 +84,8 @@ def test_only_a_lone_call_of_cublaslt_is_tried(text):
 
 
 def test_a_trials_product_cannot_pass_for_that_of_the_chosen_algorithm(rig, measure, monkeypatch):
-    def idle_after_a_trial(lowered, usual, trial, timer, stir):
-        trial().block_until_ready()
+    def idle_after_a_trial(lowered, usual, kernel, timer, stir):
+        kernel(usual)().block_until_ready()
         return lambda out, *operands: out
 
     rig.facts = Device(platform="gpu", name="Card", architecture="8.6")

@@ -7,6 +7,8 @@ with it the figure, by 6%.
 import contextlib
 import re
 import statistics
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
@@ -24,13 +26,15 @@ LONGEST_CALL = 0.01
 """Seconds. Trials of longer calls reach the power limit, so that their order would decide among them."""
 
 
-def fastest(lowered: Lowered, usual: Compiled, trial: Kernel, timer: Timer, stir: Kernel | None) -> Compiled:
-    """XLA's `usual` choice competes too. The trials write into `trial`, so the case needs another output."""
+def fastest(
+    lowered: Lowered, usual: Compiled, kernel: Callable[[Compiled], Kernel], timer: Timer, stir: Kernel | None
+) -> Compiled:
+    """XLA's `usual` choice competes too. Each trial has its own `kernel`: a failed call may use up its output."""
 
     def seconds(compiled: Compiled) -> float:
-        trial.function = compiled
-        timing = timer.time(Step("time", trial, "kernel", stir=stir), sampling.SIDE)
-        return statistics.median(timing.samples["time"])
+        calls = timer.time(Step("time", kernel(compiled), "kernel", stir=stir), sampling.SIDE).samples["time"]
+        time.sleep(sum(calls))  # Or the trials would add up to a load at the power limit.
+        return statistics.median(calls)
 
     others = _other_choices(usual.as_text() or "")
     if not others:
@@ -43,8 +47,8 @@ def fastest(lowered: Lowered, usual: Compiled, trial: Kernel, timer: Timer, stir
     for build in builds:
         # There may be fewer algorithms, or a JAX that cannot force one. A card's fault recurs when the case is timed.
         with contextlib.suppress(jax.errors.JaxRuntimeError):
-            if (time := seconds(build.result())) < shortest:
-                best, shortest = build.result(), time
+            if (taken := seconds(build.result())) < shortest:
+                best, shortest = build.result(), taken
     return best
 
 

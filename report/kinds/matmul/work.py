@@ -174,15 +174,18 @@ def _kernel(
             return first
         return jax.lax.fori_loop(0, bands, band, out) if bands > 1 else times_right(left)
 
-    out, operands = rig.link.zeros(number.result, m, n), _operands(rig, shape, periods)
-    lowered = reusing_output(multiply).lower(out, *operands)
+    operands = _operands(rig, shape, periods)
+
+    def kernel(compiled: jax.stages.Compiled) -> Kernel:
+        return Kernel(compiled, rig.link.zeros(number.result, m, n), *operands)
+
+    lowered = reusing_output(multiply).lower(rig.link.zeros(number.result, m, n), *operands)
     compiled = lowered.compile(algorithms.CUBLAS_ONLY if rig.capability else None)
     if name == "float8" and "matmul$f8" not in (compiled.as_text() or ""):
         raise Skip("XLA would widen float8 here, in place of calling cuBLAS's float8 multiply")
     if tuned and rig.capability:
-        compiled = algorithms.fastest(lowered, compiled, Kernel(compiled, out, *operands), rig.timer, stir)
-        out = rig.link.zeros(number.result, m, n)
-    return Kernel(compiled, out, *operands)
+        compiled = algorithms.fastest(lowered, compiled, kernel, rig.timer, stir)
+    return kernel(compiled)
 
 
 def product_rows(shape: Shape, periods: Sequence[Array], rows: Array) -> Array:

@@ -160,7 +160,7 @@ def _run_failures(side: Side, rows: list[Row]) -> Iterator[str]:
     if not any(row.ratio for row in rows):
         yield "Nothing could be compared: no case has a figure in both runs; measure both with the same scenarios"
     if not run.complete:
-        yield "The run is unfinished, so its other cases may yet fail; finish it with gpu-report run --resume"
+        yield "The run is unfinished, so its other cases may yet fail; to finish it, repeat its command with --resume"
     elif not run.finished:
         yield f"The run has {len(run.cases)} of the {run.planned} cases that it planned, and the others may have failed"
 

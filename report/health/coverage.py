@@ -27,7 +27,7 @@ def gaps(figures: Sequence[Figure], judged: Set[WorkKey], found: Sequence[Findin
                 break
         yield Finding("doubt", "not-measured", "software", text, remedy)
     if unjudged := " or ".join(need for need in missing if need in measured):
-        text = f"There is no reference run of this model, and no known limit, to judge {unjudged} by."
+        text = f"Nothing can judge {unjudged}: no limit is known, and the references hold no other run of this model."
         yield Finding("doubt", "no-yardstick", "software", text, "Compare it with a run of a machine that you trust.")
 
 

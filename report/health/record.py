@@ -5,11 +5,6 @@ from collections.abc import Iterator
 from report.health import flags
 from report.health.expectation import Expectation
 from report.health.findings import Finding
-from report.results import Run
-
-
-def resume_command(run: Run) -> str:
-    return f"gpu-report run{' --together' if run.together else ''} --resume"
 
 
 def check(expected: Expectation) -> Iterator[Finding]:
@@ -19,7 +14,7 @@ def check(expected: Expectation) -> Iterator[Finding]:
         text = f"The run is unfinished: it has {count} cases."
         for case in run.cases[len(run.ended_cases) :]:
             text += f" {case.title} was cut short: {case.reason}."
-        yield Finding("doubt", "unfinished", "software", text, f"Finish it with {resume_command(run)}.")
+        yield Finding("doubt", "unfinished", "software", text, "To finish it, repeat its command with --resume.")
     elif not run.finished:
         text = f"Cases are missing from the run: it has {count} that it planned."
         yield Finding("doubt", "unfinished", "software", text, "Ask for the whole file, or measure again.")

@@ -49,7 +49,7 @@ def test_a_cpu_is_judged_only_against_its_own_model():
     assert judge(run)[0] == "healthy"
     run["device"]["cores"] += 2
     status, text = judge(run)
-    assert status == "unknown" and "no reference run of this model" in text
+    assert status == "unknown" and "no other run of this model" in text
 
 
 @pytest.mark.parametrize(("references", "words"), [(REFERENCES, "50% of the reference"), ([], "46% of the memory bus")])

@@ -11,7 +11,6 @@ from report import kinds, locks, plan, plugins, store
 from report.errors import InputError, ReportError
 from report.health import flags
 from report.health.group import members
-from report.health.record import resume_command
 from report.health.verdict import verdict
 from report.measure.hardware import xids
 from report.measure.partial import Partial
@@ -137,7 +136,7 @@ def _measure_device(
                 with contextlib.suppress(ReportError):  # A full disk may be what stopped the run.
                     record.save()
             if path.exists():
-                progress.note(f"What was measured is in {path}. Go on with: {resume_command(run)}")
+                progress.note(f"What was measured is in {path}. To go on, repeat the command with --resume.")
             raise
     return path, run
 

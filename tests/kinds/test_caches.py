@@ -59,6 +59,17 @@ def test_each_step_is_found_where_it_ends(reported):
     assert found == [("L1", 32 * KI, 1), ("L2", MI, 4), ("L3", 32 * MI, 12), ("Memory", None, 90)]
 
 
+def test_a_point_on_the_slope_does_not_make_a_cache_larger_than_it_is():
+    run = staircase({32 * KI: 1, MI: 4, 1536 * KI: 6, 32 * MI: 12, 2**40: 90}, REPORTED)
+    assert [level.size for level in levels(run)] == [32 * KI, MI, 32 * MI, None]
+
+
+def test_a_last_cache_that_others_hold_is_said_not_to_show():
+    crowded = staircase({32 * KI: 1, MI: 4, 2**40: 90}, REPORTED)
+    assert "The 32 MiB of L3 shows no step of its own: from 1.5 MiB on" in sentences(crowded)
+    assert "no step" not in sentences(staircase(STEPS, REPORTED))
+
+
 def test_a_curve_that_ends_in_a_cache_finds_no_memory_and_no_size_for_it():
     last = levels(staircase(STEPS, REPORTED, largest=16 * MI))[-1]
     assert (last.name, last.size) == ("L3", None)

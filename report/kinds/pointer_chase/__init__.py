@@ -25,9 +25,10 @@ KIND = Kind(
         "A trace times single loads with the cycle counter after at least 512 warm-up loads, and logs them "
         "to shared memory. Each includes the few cycles that reading the counter takes.",
         "A level is a stretch of the curve that is flat within 25% over a doubling of size, and 1.6 times its "
-        "neighbour. Its size is the largest whose latency is nearer its own than the next level's: a lower bound. "
-        "Its latency is that of its headline case, or without one the median of the stretch. It is called memory "
-        "only if it goes on to twice the last cache that the device reports.",
+        "neighbour. Its size is the largest whose latency is nearer its own than the next level's, leaving out "
+        "a slope beyond the reported size: a lower bound. Its latency is that of its headline case, or without one "
+        "the median of the stretch. It is called memory only if it goes on to twice the last cache that the device "
+        "reports.",
     ),
     params=(
         Param("size", "Bytes walked through.", "bytes", maximum=4 * MAX_ELEMENTS),

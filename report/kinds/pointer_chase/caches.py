@@ -48,8 +48,11 @@ def levels(run: Run) -> list[Level]:
         last = plateau[-1]
         while last + 1 < len(times) and times[last + 1] <= (height * above) ** 0.5:
             last += 1
-        filled = last < len(sizes) - 1
         name = _name(run, found, sizes[plateau[0]], curve[last], index == len(plateaus) - 1)
+        # On the slope, a cache still serves part of a walk that is larger than itself.
+        while last > plateau[-1] and sizes[last] > run.device.caches.get(name, sizes[last]):
+            last -= 1
+        filled = last < len(sizes) - 1
         quoted = _headline(run, curve[plateau[0] : last + 1], height)
         cases = [quoted] if quoted else [curve[i] for i in plateau]
         cycles = [case.metrics["cycles"].value for case in cases if "cycles" in case.metrics]

@@ -24,6 +24,7 @@ def _levels(run: Run) -> Iterator[Insight]:
     if len(parts) > 1:
         yield Insight(f"A load waits {', '.join(parts[:-1])} and {parts[-1]}.", key=True)
     yield from _short_of_memory(run, levels)
+    yield from _unseen_cache(run, levels)
     short = [level.name for level in levels if level.size and level.reported and level.size < 0.7 * level.reported]
     if short and run.device.platform == "cpu":
         why = "A cache is shared with other cores and tenants, and small pages fill it unevenly."
@@ -41,6 +42,18 @@ def _short_of_memory(run: Run, levels: list[caches.Level]) -> Iterator[Insight]:
             f"The chase stops at {units.size(int(largest.params['size']))} and does not outgrow the "
             f"{units.size(cache[1])} of {cache[0]} that the device reports, so it does not show memory’s latency "
             f"for certain. That takes a walk that touches {units.size(reach.enough(run.device))}."
+        )
+
+
+def _unseen_cache(run: Run, levels: list[caches.Level]) -> Iterator[Insight]:
+    if run.device.platform != "cpu" or len(levels) < 2 or not (cache := reach.last_cache(run.device)):
+        return
+    (name, size), memory = cache, levels[-1]
+    if memory.name == "Memory" and memory.start < size / 2 and all(level.name != name for level in levels):
+        yield Insight(
+            f"The {units.size(size)} of {name} shows no step of its own: from {units.size(memory.start)} on, a load "
+            f"waits about as long as in memory. Other cores and tenants share that cache, so a bandwidth given for "
+            f"{name} may be partly memory’s."
         )
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from report.publish.site import build
 from report.scenarios import SiteSettings
-from tests.builders import find, save
+from tests.builders import find, real, save
 from tests.compare.nodes import card, node, only, slowed
 from tests.site.test_build import text
 from tests.together.nodes import switched, take_down
@@ -60,6 +60,19 @@ def test_the_newest_run_has_the_timeline_and_earlier_ones_lead_to_it(out):
     assert "Before the run of 2026-03-03 00:00 : driver 570.1 to <b>580." in page
     assert re.search(r"bfloat16 matmul \d+ TFLOP/s (8|9|10)% slower; at first \d+ TFLOP/s", page)
     assert 'href="n1-g2-d24.html#history"' in (out / "runs/n1-g2-d0.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("factor", "change", "lesson"),
+    [(0.98, "Level", "No figure has fallen"), (0.76, "24% slower", "Not every figure is as fast as at first")],
+)
+def test_the_timelines_sentence_agrees_with_its_figures(tmp_path, factor, change, lesson):
+    for day, speed in enumerate([1, factor]):
+        run = only(real("cpu"), "vector_add") | {"id": f"day{day}", "created": f"2026-03-0{day + 1}T00:00:00Z"}
+        save(slowed(run, speed, "vector_add"), tmp_path)
+    site = build(tmp_path, tmp_path / "site", SiteSettings(reference=False)).parent
+    page = text(site / "runs/day1.html")
+    assert f"GB/s {change}; at first" in page and lesson in page
 
 
 def test_a_new_method_breaks_the_line_and_is_no_change_in_speed(out):

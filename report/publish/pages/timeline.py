@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
 
-from report.compare import history, trends
+from report.compare import history, ratios, trends
 from report.compare.problems import Problem
 from report.compare.readings import Reading
 from report.compare.survey import Survey, Surveyed
@@ -38,6 +38,8 @@ class Track:
     lines: list[list[Dot]]
     """A new one begins where the method changed."""
     has_fallen: bool
+    is_slower: bool
+    """Than at first, beyond drift. That need not be a fall: the first run may have been lucky."""
     is_featured: bool
 
     @cached_property
@@ -121,7 +123,7 @@ def _tracks(device: Surveyed, runs: Sequence[Run]) -> list[Track]:
         points = [trends.Point(each, each.metric) for each in believed if each.metric]
         if len(points) > 1:
             tracks.append(_track(device.figures[work], points, places, work in fallen))
-    return sorted(tracks, key=lambda track: (not track.has_fallen, not track.is_featured))
+    return sorted(tracks, key=lambda track: (not track.has_fallen, not track.is_slower, not track.is_featured))
 
 
 def _track(newest: Reading, points: Sequence[trends.Point], places: dict[str, float], has_fallen: bool) -> Track:
@@ -139,16 +141,15 @@ def _track(newest: Reading, points: Sequence[trends.Point], places: dict[str, fl
             lines.append([])
         lines[-1].append(dot)
     is_featured = bool(newest.figure and newest.figure.headline.featured)
-    change = _change(points[-len(lines[-1]) :], method_changed=len(lines) > 1)
-    return Track(newest.title, points[-1].reading.text, change, lines, has_fallen, is_featured)
+    first, last = points[-len(lines[-1])], points[-1]
+    ratio = ratios.ratio(first.metric, last.metric, newest.kind.drift)
+    since = f"{'first by this method' if len(lines) > 1 else 'at first'} {first.reading.text}"
+    change = f"{_change(ratio, has_fallen)}; {since}" if ratio and first is not last else "By a new method"
+    is_slower = ratio is not None and ratio.verdict == "worse"
+    return Track(newest.title, last.reading.text, change, lines, has_fallen, is_slower, is_featured)
 
 
-def _change(points: Sequence[trends.Point], method_changed: bool) -> str:
-    first, last = points[0], points[-1]
-    if first is last:
-        return "By a new method"
-    ratio = last.metric.times_better(first.metric.value)
-    since = f"{'first by this method' if method_changed else 'at first'} {first.reading.text}"
-    if abs(ratio - 1) < 0.01:
-        return f"Level; {since}"
-    return f"{percent(abs(ratio - 1))} {'faster' if ratio > 1 else 'slower'}; {since}"
+def _change(ratio: ratios.Ratio, has_fallen: bool) -> str:
+    if ratio.verdict == "too close to call" and not has_fallen:
+        return "Level" if ratio.is_same else "Too close to call"
+    return f"{percent(abs(ratio.value - 1))} {'faster' if ratio.value > 1 else 'slower'}"

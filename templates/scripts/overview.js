@@ -96,6 +96,7 @@
     if (hadFocus) go.focus();
     ticked.textContent = runs.length ? `${runs.length} of at most ${CATALOG.mostCompared}` : "Tick machines to compare them.";
     ticked.parentNode.classList.toggle("idle", !runs.length);
+    go.textContent = runs[1] ? `Compare ${runs.length}` : "Compare";
     go.href = `compare.html${Page.address([["runs", runs.join(",")], ["baseline", runs[0]]])}`;
     return wanted.filter((id) => !boxes.has(id)).slice(0, CATALOG.mostCompared).map((id) => `The run “${id.slice(0, 80)}” is not listed here.`);
   }

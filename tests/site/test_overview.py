@@ -81,6 +81,17 @@ def test_the_newest_figure_is_marked_as_slow_or_lagging_unless_the_host_sets_it(
     assert marks == {"again": [("Memory bandwidth", "slow")], "laggard": [("tf32 matmul", "lags")]}
 
 
+def test_a_figure_whose_samples_scatter_is_marked_but_is_not_slow():
+    run = node("a")
+    rate = find(run, "matmul", n=8192, dtype="tf32")[0]["metrics"]["flops"]
+    rate["low"] = rate["value"] / 2
+    run = as_run(run)
+    verdicts = {run.id: verdict(run, REFERENCES)}
+    [machine] = machines.tables(survey([run], verdicts), [], verdicts)[0].machines
+    assert [(cell.figure.title, cell.mark) for cell in machine.cells if cell.mark] == [("tf32 matmul", "noisy")]
+    assert not machine.is_slow
+
+
 def test_a_gist_ends_with_a_sentence():
     assert [gist("At 4.5 GB/s. Then more.", length) for length in (9, 12, 22, 23)] == [
         *("At 4.5 G…", "At 4.5 GB/s.", "At 4.5 GB/s."),

@@ -7,6 +7,7 @@ from functools import cached_property
 from report import headlines
 from report.compare.survey import Survey, Surveyed, survey
 from report.headlines import Figure
+from report.health.flags import flags
 from report.health.verdict import Verdict
 from report.results import Run, WorkKey, work_key
 
@@ -22,7 +23,7 @@ class Cell:
     """The one that measured it."""
     ranks: bool
     mark: str
-    """Empty, or `not believed`, `slow` against what the device should reach, or `lags` behind others of its model."""
+    """Empty, `not believed`, `slow` against what the device should reach, `lags` behind its model, or `noisy`."""
 
     @property
     def value(self) -> float:
@@ -107,6 +108,8 @@ def _machine(
             mark = "not believed"
         elif figure.case and figure.case.work in verdict.slow and not figure.headline.of_host:
             mark = "slow"
+        elif figure.case and any(flag.code == "noisy" for flag in flags(run, figure.case)):
+            mark = "noisy"
         return Cell(figure, run, verdict.ranks(figure.case), mark)
 
     cells = []
@@ -114,7 +117,7 @@ def _machine(
         work = work_key(figure.kind.name, figure.params)
         reading = device.figures.get(work)
         found = cell(reading.figure, reading.run) if reading and reading.figure else cell(figure, device.run)
-        cells.append(replace(found, mark="lags") if work in lags and not found.mark else found)
+        cells.append(replace(found, mark="lags") if work in lags and found.mark in ("", "noisy") else found)
     others = [run for run in runs if run is not device.run]
     rows = [(run, [cell(figure, run) for figure in headlines.figures(run)]) for run in others]
     slow = [work for work, each in device.figures.items() if work in verdicts[each.run.id].slow and not each.of_host]

@@ -45,3 +45,7 @@ def test_markdown_renders_as_the_text_itself(text, place):
 def test_markdown_makes_no_link_or_mention():
     shown = unescape(markdown_cell("https://example.org www.example.org @someone"))
     assert not any(trigger in shown for trigger in ("://", "www.", "@s"))
+
+
+def test_markdown_leaves_the_at_sign_of_a_cpus_name():
+    assert markdown_cell("Xeon @ 2.60GHz") == "Xeon @ 2.60GHz"

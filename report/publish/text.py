@@ -10,7 +10,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]|~#$!]|^[-+=]")
 _LIST_NUMBER = re.compile(r"^\d+(?=[.)]( |$))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # GitHub finds addresses, mentions and emoji after it has undone escapes, so these take a word joiner.
-_AUTOMATIC = re.compile(r"@|:(?=\S)|www(?=\.)", re.IGNORECASE)
+_AUTOMATIC = re.compile(r"[@:](?=\S)|www(?=\.)", re.IGNORECASE)
 
 
 def terminal(text: str) -> str:

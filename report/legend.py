@@ -84,6 +84,8 @@ class Sweep:
     least_points: Annotated[int, Field(ge=1, le=2000)] = 1
     """A line with fewer is left out: its cases belong to a sweep of another parameter."""
     chart: Literal["sweep"] = "sweep"
+    side_by_side: bool = False
+    """Spaces the values of `x` evenly, as choices always are. On a log scale, 33 would lie on 32."""
 
 
 @dataclass(frozen=True)

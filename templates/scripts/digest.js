@@ -62,7 +62,7 @@ const Digest = (() => {
     const axes = [axis(view.x_title), axis(quantity?.label, quantity?.unit)];
     let { chart } = view;
     if (param) {
-      const across = param.choices.length || param.type === "choice" ? "choices" : "numbers";
+      const across = view.side_by_side || param.choices.length || param.type === "choice" ? "choices" : "numbers";
       chart = `sweep-${across}-${view.log_y ? "log" : "linear"}`;
       axes[0] = { title: param.about.replace(/\.+$/, ""), scales: PARAM_SCALES.get(param.type) ?? [[1, ""]] };
     }

@@ -75,7 +75,7 @@ const Result = (() => {
       const shown = chart === "phases" ? list(view.metrics) : [view.metric];
       const sound = shown.every((name) => metrics.has(name)) && (chart !== "sweep" || params.has(x));
       need(sound, `each view of ${where}`, "of the kind’s own metrics and parameters");
-      const sweep = { x, log_y, least_points: amount(view.least_points ?? 1, where) };
+      const sweep = { x, log_y, side_by_side: view.side_by_side === true, least_points: amount(view.least_points ?? 1, where) };
       const overTime = { shortest: amount(view.shortest ?? 0, where) };
       const own = { sweep, over_time: overTime, trace: { x_title: label(x_title ?? "") }, phases: { accent } }[chart];
       const words = { title: label(title), caption: text(caption, where, 4000) };

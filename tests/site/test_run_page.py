@@ -11,9 +11,9 @@ from report import resources, result_json
 from report.health.verdict import verdict
 from report.measure.timing import sampling
 from report.publish.charts import views
-from report.publish.pages import chapters, run_page
+from report.publish.pages import chapters, facts, run_page
 from report.scenarios import SiteSettings
-from tests.builders import as_run, find, real
+from tests.builders import as_run, find, real, whole_suite
 from tests.released.release import CPU, H100
 from tests.site import browser
 
@@ -49,6 +49,18 @@ def test_every_chart_is_shown_once_and_most_are_folded_under_a_lesson():
     every = [lesson for chapter in arranged for lesson in chapter.lessons if lesson.anchor != "roofline"]
     shown = [exhibit.title for lesson in every for exhibit in (*lesson.exhibits, *lesson.detail.exhibits)]
     assert sorted(shown) == sorted(drawing.title for drawing in drawings)
+
+
+def test_each_physical_limit_is_listed_once():
+    lines = facts.physical_limits(as_run(whole_suite()))
+    assert len(lines) == len(dict(lines)) and dict(lines)["memory bus"].count("6016 bits") == 1
+
+
+def test_both_ways_are_drawn_under_their_own_limit_and_stride_33_beside_32():
+    drawn = {drawing.title: drawing for drawing in views.drawings(as_run(whole_suite()))}
+    [limit] = drawn["Both ways at once"].notes["limits"]
+    assert limit["label"] == "Limit of the PCIe link both ways: 126 GB/s"
+    assert drawn["The cost of a conflict"].chart == "sweep-choices-linear"
 
 
 def test_a_chart_of_single_points_is_folded():

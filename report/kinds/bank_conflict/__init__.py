@@ -27,6 +27,7 @@ KIND = Kind(
             x="stride",
             metric="cycles",
             log_y=False,
+            side_by_side=True,
         ),
     ),
     order=5,

@@ -156,11 +156,11 @@ def _drawing(run: Run, legend: Legend, view: View, cases: list[Case]) -> Drawing
     axes = [axis(getattr(view, "x_title", "")), axis(quantity.label, quantity.unit) if quantity else axis("")]
     if isinstance(view, Sweep) and quantity:
         param = next(param for param in legend.params if param.name == swept)
-        across = "choices" if param.choices or param.type == "choice" else "numbers"
+        across = "choices" if view.side_by_side or param.choices or param.type == "choice" else "numbers"
         chart = f"sweep-{across}-{'log' if view.log_y else 'linear'}"
         axes[0] = {"title": param.about.rstrip("."), "scales": PARAM_SCALES.get(param.type, [(1, "")])}
-        # Where a limit changes along a curve, the one at its right end is drawn.
-        last = {key: max(placed, key=lambda pair: pair[0])[1] for key, placed in limits.items()}
+        # Where a limit changes along a curve, the one at its right end is drawn; among words, the highest.
+        last = {key: max(placed, key=lambda pair: (pair[0], pair[1].value))[1] for key, placed in limits.items()}
         held = {label: last[key] for key, label in zip(curves, labels([*curves.values()]), strict=True) if key in last}
         levels: list[Row] = [band._asdict() for band in kinds.of(legend.name).bands(run, view)]
         notes = {"limits": _limits(held, quantity.unit), "levels": levels}

@@ -55,9 +55,12 @@ def device(facts: Device) -> list[Line]:
 
 
 def physical_limits(run: Run) -> list[Line]:
-    """Each limit that a figure is held against, with how it was derived."""
-    found = {limit: case.main.unit for case in run.cases if case.main and (limit := kinds.limit(run.device, case))}
-    return [(limit.name, f"{units.show(limit.value, unit)} ({limit.source})") for limit, unit in found.items()]
+    """Each limit that a figure is held against, with how it was derived. One part may set several."""
+    found: dict[str, list[str]] = {}
+    for case in run.cases:
+        if case.main and (limit := kinds.limit(run.device, case)):
+            found.setdefault(limit.name, []).append(f"{units.show(limit.value, case.main.unit)} ({limit.source})")
+    return [(name, "; ".join(dict.fromkeys(texts))) for name, texts in found.items()]
 
 
 def host(run: Run, identified: bool = True) -> list[Line]:

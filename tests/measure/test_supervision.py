@@ -28,7 +28,7 @@ import jax
 from report.measure.work import Step, Work
 
 def going_on(mode):
-    end = time.monotonic() + 2
+    end = time.monotonic() + 4  # The first report of progress takes three or four batches of half a second.
 
     def call():
         time.sleep(0.01)

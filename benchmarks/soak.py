@@ -8,15 +8,10 @@ import sys
 import time
 from concurrent.futures import Future
 
-import jax
-import jax.numpy as jnp
-
 from report.core import sensors
 from report.core.units import GI
 from report.measure import environment
-from report.measure.hardware import devices
 from report.measure.hardware.nvml import Card
-from report.running import plan, runner
 
 TRAFFIC_SECONDS, TRAFFIC_BYTES = 35, 4 * GI
 MOST_COOLER, LEAST_TESTED, LEAST_POWER = 3, 0.9, 0.97
@@ -24,6 +19,9 @@ MOST_COOLER, LEAST_TESTED, LEAST_POWER = 3, 0.9, 0.97
 
 def hottest_under_traffic(card: Card) -> float:
     """Inverts random bits in place."""
+    import jax
+    import jax.numpy as jnp
+
     words = jax.random.bits(jax.random.key(0), (TRAFFIC_BYTES // 4,), jnp.uint32)
     invert = jax.jit(jnp.invert, donate_argnums=0)
     end, hottest = time.monotonic() + TRAFFIC_SECONDS, 0.0
@@ -39,7 +37,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=120, help="of the soak")
     seconds = parser.parse_args().seconds
-    environment.adopt()
+    environment.adopt()  # Before anything imports JAX.
+    from report.measure.hardware import devices
+    from report.running import plan, runner
+
     rig = devices.rig(devices.find("gpu", print)[0], Future(), allow_managed=False, warn=print)
     if not (rig.card and rig.card.memory_temperature() and rig.facts.memory and rig.facts.power_limit):
         sys.exit("error: this needs an NVIDIA card that tells its memory's temperature and its power limit")

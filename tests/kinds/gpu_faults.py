@@ -24,8 +24,6 @@ import jax.numpy as jnp
 a = jnp.ones((4096, 4096))
 (a @ a).block_until_ready()
 print(flush=True)
-input()
-print(flush=True)
 while True:
     [a @ a for _ in range(8)][-1].block_until_ready()
 """
@@ -67,34 +65,31 @@ def main():
     measure("all", "memory_test", size="all")
     found["kept"] = free - rig.cuda.free_memory()
 
-    # It starts up while the other cases run, and waits to be told to work.
-    with subprocess.Popen([sys.executable, "-c", BUSY], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as neighbour:
-        try:
-            for name, faulty in (
-                ("byte", planted_memory.ChangedByte(runtime, lambda byte: byte ^ 0x10)),
-                ("alias", planted_memory.Aliased(runtime)),
-            ):
-                cuda = Cuda(faulty, rig.device.local_hardware_id)
-                measure(name, "memory_test", replace(rig, cuda=cuda), size=256 * MI)
-            for work in ("fma", "tensor", "latency"):
-                measure(work, "multiprocessors", work=work)
-            # A new card still runs the older instructions, which shows that their layouts are right.
-            for first, task in list(tasks.TENSOR.items())[1:]:
-                if rig.capability > first and found["cases"]["tensor"]["status"] == "ok":
-                    with mock.patch.object(tasks, "TENSOR", {first: replace(task, rounds=64)}):
-                        measure(f"tensor of {first}", "multiprocessors", work="tensor")
-            if series := found["cases"]["fma"]["metrics"].get("errors", {}).get("series"):
-                found["wrong"], found["slow"] = int(series["places"][1]), int(series["places"][-1])
-                # Other rounds make it another kernel to JAX, which has the sound one in its cache.
-                with (
-                    mock.patch.object(kernel, "work_through", with_faults(found["wrong"], found["slow"])),
-                    mock.patch.object(tasks, "FMA", replace(tasks.FMA, rounds=2048)),
-                ):
-                    measure("planted", "multiprocessors", work="fma")
+    for name, faulty in (
+        ("byte", planted_memory.ChangedByte(runtime, lambda byte: byte ^ 0x10)),
+        ("alias", planted_memory.Aliased(runtime)),
+    ):
+        cuda = Cuda(faulty, rig.device.local_hardware_id)
+        measure(name, "memory_test", replace(rig, cuda=cuda), size=256 * MI)
+    for work in ("fma", "tensor", "latency"):
+        measure(work, "multiprocessors", work=work)
+    # A new card still runs the older instructions, which shows that their layouts are right.
+    for first, task in list(tasks.TENSOR.items())[1:]:
+        if rig.capability > first and found["cases"]["tensor"]["status"] == "ok":
+            with mock.patch.object(tasks, "TENSOR", {first: replace(task, rounds=64)}):
+                measure(f"tensor of {first}", "multiprocessors", work="tensor")
+    if series := found["cases"]["fma"]["metrics"].get("errors", {}).get("series"):
+        found["wrong"], found["slow"] = int(series["places"][1]), int(series["places"][-1])
+        # Other rounds make it another kernel to JAX, which has the sound one in its cache.
+        with (
+            mock.patch.object(kernel, "work_through", with_faults(found["wrong"], found["slow"])),
+            mock.patch.object(tasks, "FMA", replace(tasks.FMA, rounds=2048)),
+        ):
+            measure("planted", "multiprocessors", work="fma")
 
-            neighbour.stdout.readline()
-            neighbour.stdin.write(b"\n")
-            neighbour.stdin.flush()
+    # Last, since a slow multiprocessor is put down to any other process that holds the card.
+    with subprocess.Popen([sys.executable, "-c", BUSY], stdout=subprocess.PIPE) as neighbour:
+        try:
             neighbour.stdout.readline()
             for work in ("fma", "tensor"):
                 measure(f"{work} beside", "multiprocessors", work=work)

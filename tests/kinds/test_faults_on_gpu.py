@@ -88,7 +88,7 @@ def test_no_sound_multiprocessor_is_accused(found, name):
     assert name.startswith("tensor of") or list(kinds.of(case.kind).presenter.marks(run, case)) == []
     assert 0.1 < case.metrics["clock"].value / run.device.max_clock < 1.05
     if name.startswith("fma"):
-        assert findings(run)["fma-rate"].level in ("good", "note")
+        assert findings(run)["slow-multiprocessor"].level == "good"
 
 
 def test_a_wrong_and_a_slow_multiprocessor_are_named(found):

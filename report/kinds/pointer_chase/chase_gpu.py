@@ -5,9 +5,12 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.experimental import pallas as pl
 from jax.experimental.mosaic import gpu as mgpu
 from jax.experimental.mosaic.gpu.utils import inline_ptx
 from jax.experimental.pallas import mosaic_gpu as plgpu
+
+from report.measure import ptx
 
 
 def _read(register: str, after: jax.Array) -> Any:
@@ -22,8 +25,8 @@ def _read(register: str, after: jax.Array) -> Any:
     @plgpu.inline_mgpu(arg_types=(scalar,), return_type=ticks)
     def read(_: Any, index: Any) -> Any:
         value = index.registers.item()
-        ptx = f"{{ .reg .pred ready; setp.ge.s32 ready, $1, 0; mov.u32 $0, 0; @ready mov.u32 $0, %{register}; }}"
-        time = inline_ptx(ptx, value, result_types=value.type, has_side_effects=True)
+        text = f"{{ .reg .pred ready; setp.ge.s32 ready, $1, 0; mov.u32 $0, 0; @ready mov.u32 $0, %{register}; }}"
+        time = inline_ptx(text, value, result_types=value.type, has_side_effects=True)
         return mgpu.FragmentedArray.splat(time, (), is_signed=True)
 
     return read(after)
@@ -36,6 +39,9 @@ def walk(table: jax.Array, warm_up: jax.Array, *, segments: int, loads: int) -> 
     Returns int32[3, segments]: each stretch's last index, cycles and nanoseconds. The log stays in shared
     memory until the end, so that writing it evicts nothing. It is all that the kernel keeps there, because
     the driver takes shared memory for as many blocks as could run out of L1, and L1 is being measured.
+
+    One thread walks. The block's other warps would load each line again, which changes what L1 evicts: a walk
+    of 256 KiB then took 28% longer on an H200.
     """
 
     def kernel(table: Any, warm_up: Any, out: Any, log: Any) -> None:
@@ -53,15 +59,15 @@ def walk(table: jax.Array, warm_up: jax.Array, *, segments: int, loads: int) -> 
         def copy_out(entry: jax.Array, _: None) -> None:
             out[entry] = log[entry]
 
-        jax.lax.fori_loop(0, segments, timed, follow(jnp.int32(0), warm_up[0]))
-        jax.lax.fori_loop(0, 3 * segments, copy_out, None)
+        @pl.when(ptx.thread() == 0)
+        def _walk() -> None:
+            jax.lax.fori_loop(0, segments, timed, follow(jnp.int32(0), warm_up[0]))
+            jax.lax.fori_loop(0, 3 * segments, copy_out, None)
 
     result: jax.Array = plgpu.kernel(
         kernel,
         out_type=jax.ShapeDtypeStruct((3 * segments,), jnp.int32),
         scratch_types=[plgpu.SMEM((3 * segments,), jnp.int32)],
-        compiler_params=plgpu.CompilerParams(
-            lowering_semantics=plgpu.LoweringSemantics.Lane, reduction_scratch_bytes=0
-        ),
+        compiler_params=ptx.LANES,
     )(table, warm_up)
     return result.reshape(3, segments)

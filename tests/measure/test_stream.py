@@ -72,8 +72,9 @@ def test_the_gpus_threads_report_the_sum_that_is_expected_of_them(cpu, monkeypat
 @pytest.mark.parametrize("multiprocessors", [3, 132, 188])
 @pytest.mark.parametrize("stride", [1, 2, 1000])
 @pytest.mark.parametrize("operation", OPERATIONS)
-def test_a_launch_covers_the_largest_array_and_counts_in_32_bits(operation, stride, multiprocessors):
-    layout = Layout.of({"size": 8 * GI - 4, "operation": operation, "stride": stride})
+@pytest.mark.parametrize("size", [300 * KI, 4 * MI, 8 * GI - 4])
+def test_a_launch_covers_its_array_and_counts_in_32_bits(size, operation, stride, multiprocessors):
+    layout = Layout.of({"size": size, "operation": operation, "stride": stride})
     planned = launch.plan(layout, "L2", multiprocessors, 47 * KI, 4 * MI)
     assert layout.accesses <= planned.shape.blocks * planned.stretch < 2**32
 

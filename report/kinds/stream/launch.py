@@ -6,7 +6,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from report.core.units import MI
-from report.kinds.stream import contents
+from report.kinds.stream import contents, levels
 from report.kinds.stream.layout import VECTOR, WORD, Layout
 from report.measure.data import Array
 
@@ -122,13 +122,16 @@ def plan(layout: Layout, route: Route, multiprocessors: int, shared_bytes: int, 
 def _through_l2(layout: Layout, multiprocessors: int, l2_bytes: int) -> Launch:
     """Blocks are short and the card hands them out in order, which keeps all threads near each other in the array.
 
-    Blocks that stay and stride through it drift apart, and wrote a quarter slower. Even a second turn costs memory
-    1%. L2 is fast enough for a block's start and end to show, so there each takes several.
+    Blocks that stay and stride through it drift apart, and wrote a quarter slower. Even a second turn costs a read
+    of memory 1%. But a block's start and end take time too, so the faster its accesses are, the more it makes.
     """
-    if layout.width == 1:
-        blocks_on_each, unroll = 512, 8
+    if layout.spanned <= l2_bytes:
+        is_fastest = layout.operation == "read" and levels.shares_lines(layout, multiprocessors)
+        blocks_on_each, unroll, least_turns = 512, 8, 16 if is_fastest else 4
+    elif layout.width == 1:
+        blocks_on_each, unroll, least_turns = 512, 8, 4 if layout.operation == "write" else 1
     else:
-        blocks_on_each, unroll = {"read": (1024, 8), "write": (2048, 1), "copy": (4096, 1)}[layout.operation]
+        in_memory = {"read": (1024, 8, 1), "write": (2048, 1, 4), "copy": (4096, 1, 2)}
+        blocks_on_each, unroll, least_turns = in_memory[layout.operation]
     shape = Shape(layout.operation, layout.width, "L2", blocks_on_each * multiprocessors, 256, unroll)
-    least = 4 if layout.spanned <= l2_bytes or layout.operation == "write" else 1
-    return Launch(layout, shape, max(least, -(-layout.accesses // (shape.blocks * shape.threads * unroll))))
+    return Launch(layout, shape, max(least_turns, -(-layout.accesses // (shape.blocks * shape.threads * unroll))))

@@ -39,7 +39,7 @@ KIND = Kind(
     views=(
         Sweep(
             "Bandwidth by size",
-            "The rate falls as the array outgrows each cache. Sizes without a name mix two levels.",
+            "The rate falls as the array outgrows each cache. Sizes without a name lie between two levels.",
             x="size",
             metric="bandwidth",
             where={"space": ("global",)},

@@ -9,7 +9,7 @@ import pytest
 from report import kinds
 from report.core.results import work_key
 from report.judge.health.verdict import verdict
-from report.kinds.matmul import mixed_load
+from report.kinds.matmul import insights, mixed_load
 from report.kinds.matmul import work as matmul
 from report.kinds.matmul.shape import Shape
 from report.kinds.memory_test import layout, patterns, rewriter
@@ -55,6 +55,14 @@ def test_a_sound_soak_alone_opens_with_its_result(rig, small):
     given = verdict(run)
     assert (given.status, given.title, "bandwidth" in given.untested) == ("unknown", "Soak passed", False)
     assert "Cannot tell" not in summary(run, given)
+
+
+@pytest.mark.parametrize("with_memory", [True, False])
+def test_only_a_soak_that_takes_turns_explains_the_steps_in_its_charts(rig, small, with_memory):
+    params = {name: value for name, value in SOAK.items() if with_memory or name != "memory"}
+    run = run_of(runner.measure(planned("matmul", **params), rig), rig)
+    (held,) = (each.text for each in insights.insights(run) if each.text.startswith("Held for"))
+    assert ("take turns" in held) == with_memory
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,8 @@ def _held(run: Run, case: Case) -> str:
         text += f" It draws up to {sensors.peak(case, 'power') or seen.power:.0f} W."
     elif seen and seen.power:
         text += _efficiency(run, case, seen.power)
+    if "memory" in case.params:
+        text += " Multiplies take turns with rewriting the memory, which shows in the charts as steps and gaps."
     return text
 
 

@@ -9,12 +9,11 @@ from report.judge.fleet import readings
 from report.judge.fleet.acceptance import acceptance
 from report.judge.fleet.problems import gravity
 from report.measure.privacy import fingerprint
-from report.running import store
-from tests.builders import as_run, find, real, scale
+from tests.builders import as_run, find, first_references, real, scale
 
 START = datetime(2026, 3, 1, 23, 56, tzinfo=UTC)
 """A round of eight cards runs past midnight."""
-references = functools.cache(store.references)
+references = functools.cache(first_references)
 
 
 @functools.cache

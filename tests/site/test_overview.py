@@ -12,6 +12,7 @@ from report.judge.health.verdict import verdict
 from report.publish.judged import judge
 from report.publish.pages import listings, machines
 from report.publish.pages.gpu_ahead import gpu_ahead
+from report.publish.pages.overview import machine_cards
 from report.running import store
 from report.running.scenarios import SiteSettings
 from tests.builders import as_run, find, real, save, scale
@@ -241,3 +242,12 @@ def test_names_and_heads_stay_in_sight_and_never_hide_the_focus(visit):
 def test_a_reference_has_no_host(tmp_path):
     assert any(run.host_fingerprint for run in REFERENCES)
     assert not re.search("Host [0-9a-f]{6}", overview(tmp_path))
+
+
+def test_two_reference_cpus_of_one_name_are_told_apart_among_the_runs_to_compare_with():
+    mine = as_run(real("cpu", id="mine"))
+    verdicts = {run.id: verdict(run) for run in (mine, *REFERENCES)}
+    tables = machines.tables(survey([mine], verdicts), REFERENCES, verdicts)
+    (card,) = machine_cards(tables, lambda run: run)
+    alike = [name for name in card.rivals.values() if name.startswith("AMD EPYC")]
+    assert len(set(alike)) == len(alike) > 1

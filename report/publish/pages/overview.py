@@ -126,7 +126,11 @@ def machine_cards(tables: Sequence[Table], whole: Callable[[Run], Run]) -> list[
 
 def _machine_card(machine: Machine, run: Run, table: Table) -> MachineCard:
     placed = ranking.ranking(run.device)
-    rivals = {each.device.run.id: f"{each.device.name} (reference)" for each in table.machines if each.is_reference}
+    rivals = {
+        each.device.run.id: f"{each.device.name} (reference{'; ' if each.difference else ''}{each.difference})"
+        for each in table.machines
+        if each.is_reference
+    }
     rivals |= {digest.model_id(model): f"{model.name} (datasheet)" for model in (placed.nearest if placed else ())}
     measured = [cell for cell in machine.cells if cell.figure.metric]
     featured = sorted((c for c in measured if c.figure.headline.featured), key=lambda c: c.figure.headline.featured)

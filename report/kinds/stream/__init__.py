@@ -21,7 +21,7 @@ KIND = Kind(
         "code can do better.",
         "A level is named only where the data must have sat in it: a cache when the array takes up to half of it and "
         "is too large for the level before, and memory from 256 MiB and eight times a GPU's L2, or four times a "
-        "CPU's last caches. Other sizes mix two levels, and have no limit. With under 16 KiB for each "
+        "CPU's last caches. Other sizes have no name and no limit. With under 16 KiB for each "
         "multiprocessor, many ask L2 for one line at once and are served together, faster than it serves different "
         "lines. The largest size that a level held stands for it.",
         "The words read in every pass are added up, and the sum is compared with NumPy's. After a write or a copy, "

@@ -6,30 +6,19 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax.experimental import pallas as pl
-from jax.experimental.mosaic import gpu as mgpu
-from jax.experimental.mosaic.gpu.utils import inline_ptx
 from jax.experimental.pallas import mosaic_gpu as plgpu
 
 from report.measure import ptx
 
 
-def _read(register: str, after: jax.Array) -> Any:
+def _read(register: str, after: jax.Array) -> jax.Array:
     """A 32-bit clock, read once the index `after` has arrived.
 
     A load does not wait for its value, so an unconditional read would run ahead of it. This one is
     predicated on the index not being negative, which always holds and which no compiler can know.
     """
-    scalar = plgpu.Layout.WG_SPLAT(())
-    ticks = plgpu.ShapeDtypeStruct((), jnp.dtype("int32"), layout=scalar)
-
-    @plgpu.inline_mgpu(arg_types=(scalar,), return_type=ticks)
-    def read(_: Any, index: Any) -> Any:
-        value = index.registers.item()
-        text = f"{{ .reg .pred ready; setp.ge.s32 ready, $1, 0; mov.u32 $0, 0; @ready mov.u32 $0, %{register}; }}"
-        time = inline_ptx(text, value, result_types=value.type, has_side_effects=True)
-        return mgpu.FragmentedArray.splat(time, (), is_signed=True)
-
-    return read(after)
+    text = f"{{ .reg .pred ready; setp.ge.s32 ready, $1, 0; mov.u32 $0, 0; @ready mov.u32 $0, %{register}; }}"
+    return ptx.word(text, after).astype(jnp.int32)
 
 
 @functools.partial(jax.jit, static_argnames=("segments", "loads"))

@@ -48,6 +48,11 @@ class Node:
         return sound and all(device.passes for device in self.devices)
 
     @property
+    def has_links_in_doubt(self) -> bool:
+        """Whether a run of its devices at once does not pass, though none shows anything to be wrong."""
+        return {judged.status for _, judged in self.together} - {"healthy"} == {"unknown"}
+
+    @property
     def is_cluster(self) -> bool:
         """Whether it stands for the network between several hosts, and has no device of its own."""
         return any(run.hosts for run, _ in self.together)
@@ -126,7 +131,7 @@ class Acceptance:
         """The names of what does not pass, though nothing is known to be wrong with it."""
         found = [device.name for node in self.nodes for device in node.devices if device.is_in_doubt]
         for node in self.nodes:
-            if {judged.status for _, judged in node.together} - {"healthy"} == {"unknown"}:
+            if node.has_links_in_doubt:
                 found.append("the links between hosts" if node.is_cluster else f"the links of {node.name or 'a host'}")
         return found
 

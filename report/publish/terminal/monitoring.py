@@ -55,7 +55,7 @@ def _tests(node: Node, result: Acceptance, identities: Identities) -> Iterator[T
     if node.together:
         run, worst = min(node.together, key=lambda pair: LEVELS.index(pair[1].findings[0].level))
         said = [finding for _, judged in node.together for finding in of_joint(judged)]
-        yield Test(node.joint_title, run, worst.status, worst.status == "healthy", worst.status == "unknown", said)
+        yield Test(node.joint_title, run, worst.status, worst.status == "healthy", node.has_links_in_doubt, said)
 
 
 def junit(result: Acceptance, identities: Identities) -> str:

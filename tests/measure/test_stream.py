@@ -1,14 +1,17 @@
 """Streams on the CPU, and as much of the GPU's streams and bank conflicts as a CPU can run."""
 
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from report.core.results import Device
 from report.core.units import GI, KI, MI
 from report.kinds.bank_conflict.insights import ways
 from report.kinds.bank_conflict.work import Chains
-from report.kinds.stream import contents, launch, stream_cpu, work_gpu
+from report.kinds.stream import contents, launch, levels, stream_cpu, work_gpu
 from report.kinds.stream.layout import Layout
 from report.measure.timing import sampling
 from report.measure.work import WrongAnswer
@@ -47,26 +50,54 @@ def test_a_cpu_has_no_shared_memory(measure):
         assert (case.status, case.cause) == ("skipped", "unsupported")
 
 
-@pytest.mark.skipif(jax.__version_info__ < (0, 11, 2), reason="the GPU kernels need JAX 0.11.2 (Python 3.12)")
-@pytest.mark.parametrize(("stride", "route"), [(1, "L2"), (3, "L2"), (1, "shared")])
-@pytest.mark.parametrize("operation", OPERATIONS)
-def test_the_gpus_threads_report_the_sum_that_is_expected_of_them(cpu, monkeypatch, operation, stride, route):
-    """The kernel's own loop, over an ordinary array in place of its loads and stores."""
+@pytest.fixture
+def reported_sum(cpu, monkeypatch):
+    """What a launch reports, from the kernel's own loop over an ordinary array in place of its loads and stores."""
+    if jax.__version_info__ < (0, 11, 2):
+        pytest.skip("the GPU kernels need JAX 0.11.2 (Python 3.12)")
     from report.kinds.stream import stream_gpu
 
-    layout = Layout(operation, stride, 7 * 384)
-    planned = launch.Launch(layout, launch.Shape(operation, layout.width, route, 3, 128, 2), turns=3)
-    array, orders = jnp.asarray(PERIOD), launch.Orders(*jnp.asarray(planned.orders(0, SEED)))
-
     def load(route, width, base, index, spacing):
-        return [array[index * spacing // 4 + word] for word in range(width)]
+        return [jnp.asarray(PERIOD)[(index * spacing // 4 + word) % len(PERIOD)] for word in range(width)]
+
+    def reported(planned):
+        shape, orders = planned.shape, launch.Orders(*jnp.asarray(planned.orders(0, SEED)))
+        reporting = np.arange(shape.threads if shape.operation == "read" else 1)
+        firsts = np.add.outer(planned.between_blocks * np.arange(shape.blocks), reporting).ravel().astype(np.uint32)
+        sums = jax.jit(jax.vmap(lambda first: stream_gpu._stream(shape, orders, first, (), ())))(firsts)
+        return int(np.asarray(sums).sum(dtype=np.uint32))
 
     monkeypatch.setattr(stream_gpu, "_load", load)
     monkeypatch.setattr(stream_gpu, "_store", lambda *_: None)
-    reporting = np.arange(128 if operation == "read" else 1)
-    firsts = np.add.outer(planned.between_blocks * np.arange(3), reporting).ravel().astype(np.uint32)
-    sums = jax.jit(jax.vmap(lambda first: stream_gpu._stream(planned.shape, orders, first, (), ())))(firsts)
-    assert int(np.asarray(sums).sum(dtype=np.uint32)) == planned.total(PERIOD, SEED)
+    return reported
+
+
+@pytest.mark.parametrize(("stride", "route"), [(1, "L2"), (3, "L2"), (1, "shared")])
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_the_gpus_threads_report_the_sum_that_is_expected_of_them(reported_sum, operation, stride, route):
+    layout = Layout(operation, stride, 7 * 384)
+    shape = launch.Shape(operation, layout.width, route, 3, 128, 2)
+    planned = launch.Launch(layout, shape, turns=3, whole_passes=route == "shared")
+    assert reported_sum(planned) == planned.total(PERIOD, SEED)
+
+
+@pytest.mark.parametrize("stride", [1, 2, 1000])
+@pytest.mark.parametrize("size", [128 * KI, 300 * KI, 384 * KI])
+def test_a_small_read_keeps_to_its_array_whether_or_not_a_turn_divides_it(reported_sum, size, stride):
+    planned = launch.plan(Layout.of({"size": size, "operation": "read", "stride": stride}), "L2", 48, 47 * KI, 4 * MI)
+    assert planned.whole_passes
+    brief = replace(planned, turns=13, shape=replace(planned.shape, blocks=2))
+    assert reported_sum(brief) == brief.total(PERIOD, SEED)
+
+
+@pytest.mark.parametrize("multiprocessors", [3, 14, 132, 188])
+def test_no_read_in_step_stands_for_l2(multiprocessors):
+    """Multiprocessors that keep in step are served together, at twice the rate that L2 has for different lines."""
+    card = Device(platform="gpu", name="card", model="card", cores=multiprocessors, caches={"L2": 64 * MI})
+    layouts = [Layout("read", 1, 2**power) for power in range(10, 24)]
+    in_step = [each for each in layouts if launch.plan(each, "L2", multiprocessors, 47 * KI, 64 * MI).whole_passes]
+    assert in_step
+    assert "L2" not in {levels.on_gpu(each, card) for each in in_step}
 
 
 @pytest.mark.parametrize("multiprocessors", [3, 132, 188])

@@ -85,6 +85,22 @@ template <int unroll> __global__ void __launch_bounds__(1024) whole_passes(Job j
   report(job, sum);
 }
 
+// The same in one loop with no bounds to check, which is up to 30% faster. A tile must fit the array.
+template <int unroll> __global__ void __launch_bounds__(1024, 1) whole_passes_unchecked(Job job) {
+  const unsigned tile = unroll * blockDim.x, passes = (job.passes - blockIdx.x + gridDim.x - 1) / gridDim.x;
+  unsigned sum = 0;
+#pragma unroll 1
+  for (unsigned done = 0; done < passes * job.count; done += tile) {
+    const unsigned first = (done & (job.count - 1)) + threadIdx.x;
+    uint4 values[unroll];
+#pragma unroll
+    for (int k = 0; k < unroll; k++) values[k] = load<true, PAST_L1>(job.from + 16 * (size_t)(first + k * blockDim.x));
+#pragma unroll
+    for (int k = 0; k < unroll; k++) sum += values[k].x + values[k].y + values[k].z + values[k].w;
+  }
+  report(job, sum);
+}
+
 // Every block reads the whole array, from L1 or from its own copy in shared memory.
 template <bool shared, int unroll> __global__ void on_chip(Job job) {
   extern __shared__ uint4 copy[];
@@ -158,11 +174,16 @@ extern "C" int stream(int operation, int place, size_t size, int stride, unsigne
                    : operation == COPY  ? variants<COPY, true>(place == 3)
                    : stride == 1        ? variants<READ, true>(place == 3)
                                         : variants<READ, false>(place == 3);
-  if (place == 2 && operation == READ && stride == 1 && size <= 1 << 20)
+  if (place == 2 && operation == READ && stride == 1 && size <= 1 << 20) {
     for (unsigned threads : {256, 512, 1024}) {
       all.push_back({whole_passes<4>, threads, 4, 2048 / threads});
       all.push_back({whole_passes<8>, threads, 8, 1024 / threads});
     }
+    if (size >= 128 << 10) {
+      all.push_back({whole_passes_unchecked<4>, 1024, 4, 2});
+      all.push_back({whole_passes_unchecked<8>, 1024, 8, 1});
+    }
+  }
   int device, multiprocessors, l2;
   CHECK(cudaGetDevice(&device));
   CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));

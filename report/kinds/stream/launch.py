@@ -5,8 +5,8 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from report.core.units import MI
-from report.kinds.stream import contents, levels
+from report.core.units import KI, MI
+from report.kinds.stream import contents
 from report.kinds.stream.layout import VECTOR, WORD, Layout
 from report.measure.data import Array
 
@@ -14,8 +14,11 @@ Route = Literal["shared", "L1", "L2"]
 """Where a load looks first."""
 FACTOR = 0x9E3779B1
 """A write stores the word's index times this, plus a seed. It is odd, so no two words are alike."""
-ON_CHIP_BYTES = 256 * MI
-"""For each multiprocessor in a launch: about a millisecond."""
+WHOLE_PASS_BYTES = 256 * MI
+"""For each multiprocessor in a launch of whole passes: about a millisecond."""
+TOO_LITTLE_TO_DIVIDE = 8 * KI
+"""For each multiprocessor. They then ask L2 for the same lines however the array is divided, and are served faster
+the better they keep in step. Whole passes keep them in step; over twice as much, they drift and the rate scatters."""
 LOG_ROWS, LOG_FIELDS = 256, 8
 """A row's words are a 64-bit start, a 64-bit end, a sum, and padding to a sector."""
 
@@ -41,7 +44,7 @@ class Orders(NamedTuple, Generic[Word]):
 
 @dataclass(frozen=True)
 class Shape:
-    """All that is compiled in. The array's place and size are not, so one kernel serves a whole sweep."""
+    """All that is compiled in. The array's place and size are not, so a few kernels serve a whole sweep."""
 
     operation: str
     width: int
@@ -51,16 +54,20 @@ class Shape:
     unroll: int
     """Accesses that a thread has in flight."""
     shared_words: int = 0
+    wraps_mid_turn: bool = True
+    """Whether the array may end between two accesses of one turn. Checking costs the fastest reads up to 5%."""
 
 
 @dataclass(frozen=True)
 class Launch:
-    """The threads go round and round the array. Each block takes the next stretch, or on chip, each the same one."""
+    """The threads go round and round the array."""
 
     layout: Layout
     shape: Shape
     turns: int
     """Of each thread's loop."""
+    whole_passes: bool = False
+    """Whether every block takes the same stretch of the array. Otherwise each takes the next."""
 
     @property
     def stretch(self) -> int:
@@ -69,7 +76,7 @@ class Launch:
 
     @property
     def between_blocks(self) -> int:
-        return self.stretch if self.shape.route == "L2" else 0
+        return 0 if self.whole_passes else self.stretch
 
     @property
     def asked(self) -> int:
@@ -96,7 +103,7 @@ class Launch:
     def total(self, period: Array, seed: int) -> int:
         """The sum of every word read; or of the first word of every store by each block's first thread."""
         layout, blocks = self.layout, self.shape.blocks
-        repeats, length = (1, blocks * self.stretch) if self.between_blocks else (blocks, self.stretch)
+        repeats, length = (blocks, self.stretch) if self.whole_passes else (1, blocks * self.stretch)
         if layout.operation == "read":
             passes, rest = divmod(length, layout.accesses)
             whole, part = (contents.total(period, 0, layout.stride, n * layout.width) for n in (layout.accesses, rest))
@@ -109,25 +116,28 @@ class Launch:
 
 def plan(layout: Layout, route: Route, multiprocessors: int, shared_bytes: int, l2_bytes: int) -> Launch:
     """The shapes are the best of those tried on an H100 and an H200. A smaller card gets fewer blocks."""
-    if route == "L2":
-        return _through_l2(layout, multiprocessors, l2_bytes)
     if route == "shared":  # With nearly all of a block's shared memory, there is one on each multiprocessor.
         shape = Shape(layout.operation, layout.width, route, multiprocessors, 512, 8, shared_bytes // WORD)
-    else:
+    elif route == "L1":
         shape = Shape(layout.operation, layout.width, route, 24 * multiprocessors, 256, 8)
-    accesses = ON_CHIP_BYTES // (WORD * VECTOR) // layout.sides * multiprocessors
-    return Launch(layout, shape, accesses // (shape.blocks * shape.threads * shape.unroll))
+    elif layout.operation == "read" and layout.spanned <= TOO_LITTLE_TO_DIVIDE * multiprocessors:
+        threads, unroll = 1024, 8
+        wraps = layout.accesses % (threads * unroll) != 0
+        shape = Shape(layout.operation, layout.width, route, multiprocessors, threads, unroll, wraps_mid_turn=wraps)
+    else:
+        return _divided(layout, multiprocessors, l2_bytes)
+    accesses = WHOLE_PASS_BYTES // (WORD * VECTOR) // layout.sides * multiprocessors
+    return Launch(layout, shape, accesses // (shape.blocks * shape.threads * shape.unroll), whole_passes=True)
 
 
-def _through_l2(layout: Layout, multiprocessors: int, l2_bytes: int) -> Launch:
+def _divided(layout: Layout, multiprocessors: int, l2_bytes: int) -> Launch:
     """Blocks are short and the card hands them out in order, which keeps all threads near each other in the array.
 
     Blocks that stay and stride through it drift apart, and wrote a quarter slower. Even a second turn costs a read
     of memory 1%. But a block's start and end take time too, so the faster its accesses are, the more it makes.
     """
     if layout.spanned <= l2_bytes:
-        is_fastest = layout.operation == "read" and levels.shares_lines(layout, multiprocessors)
-        blocks_on_each, unroll, least_turns = 512, 8, 16 if is_fastest else 4
+        blocks_on_each, unroll, least_turns = 512, 8, 4
     elif layout.width == 1:
         blocks_on_each, unroll, least_turns = 512, 8, 4 if layout.operation == "write" else 1
     else:

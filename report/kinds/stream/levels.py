@@ -39,18 +39,13 @@ def block_memory(device: Device) -> int:
     return device.shared_memory or 48 * KI
 
 
-def shares_lines(layout: Layout, multiprocessors: int) -> bool:
-    """Whether the array is so small that many multiprocessors ask L2 for the same line at once."""
-    return layout.fetched(SECTOR) < LEAST_FOR_EACH * multiprocessors
-
-
 def on_gpu(layout: Layout, device: Device) -> str | None:
     """No card reports the size of its L1, which shares its storage with shared memory."""
     if layout.operation == "read" and device.architecture not in NO_L1 and layout.spanned <= block_memory(device) / 2:
         return "L1"
     cache, fetched = device.caches.get("L2"), layout.fetched(SECTOR)
     # An L2 in two halves keeps a line in both.
-    if cache and device.cores and not shares_lines(layout, device.cores) and layout.spanned <= cache / 2:
+    if cache and device.cores and fetched >= LEAST_FOR_EACH * device.cores and layout.spanned <= cache / 2:
         return "L2"
     return MEMORY if fetched >= max(BEYOND_L2 * (cache or ASSUMED_CACHE), LEAST_BEYOND_CACHES) else None
 

@@ -75,10 +75,11 @@ def _stream(shape: Shape, orders: Orders[jax.Array], first: jax.Array, source: B
 
     def turn(_: jax.Array, carried: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         (index, total), in_flight = carried, []
-        for _access in range(shape.unroll):
+        for access in range(1, shape.unroll + 1):
             in_flight.append((index, words_for(index)))
             index += step
-            index = jnp.minimum(index, index - count)  # Unsigned, so this wraps at the array's end.
+            if shape.wraps_mid_turn or access == shape.unroll:
+                index = jnp.minimum(index, index - count)  # Unsigned, so this wraps at the array's end.
         for place, words in in_flight:
             if shape.operation != "read":
                 _store(shape.route, words, destination, place, spacing)

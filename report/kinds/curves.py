@@ -16,7 +16,7 @@ from report.core.units import show
 from report.kinds.description import Curve
 from report.rules.rule import Finding, Rule, Threshold
 
-DIP = Threshold(2, "×", "Worse than a smaller and a larger size both. Sound CPUs have shown 1.3, and sound GPUs 1.15.")
+DIP = Threshold(2, "×", "Worse than a smaller and a larger size both. Sound CPUs and GPUs have shown 1.3.")
 LONGER = Threshold(1.5, "×", "As long as the same work takes at twice the size or more.")
 
 BREAKS_CURVE = Rule(

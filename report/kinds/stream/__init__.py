@@ -13,8 +13,9 @@ KIND = Kind(
         "On a GPU, a Pallas kernel moves 16 bytes a thread, or one element where there is a stride, and is timed by "
         "the card's own clock from its first block's start to its last one's end. In shared memory, each "
         "multiprocessor has its own copy of the whole array. So has each L1, in a read of up to half as much as "
-        "a block's shared memory. Other loads pass L1 by, and stores always go on to L2. An array is divided among "
-        "the multiprocessors, except in a read of up to 8 KiB for each: then they all read the whole of it, in step.",
+        "a block's shared memory. Other loads pass L1 by, and stores always go on to L2. Any other array is divided "
+        "among the multiprocessors, unless it is only read and a share would be 8 KiB or less (about 1 MiB in all on "
+        "an H100). Then each reads the whole array from L2.",
         "On a CPU, the array is divided among all cores, with at least 4 KiB for each, and each runs a loop compiled "
         "by XLA, on the host's clock. A core reads from several places at once, to keep its prefetcher busy. A store "
         "there also reads its cache line, which is not counted. L1's figure is what that loop reaches, and tuned "

@@ -8,7 +8,7 @@ from report.core.results import Device
 from report.core.units import GI, KI, MI
 from report.judge.health import flags
 from report.kinds.pointer_chase import caches
-from report.kinds.stream import layout, levels
+from report.kinds.stream import launch, layout, levels
 from report.kinds.stream.layout import Layout
 from report.publish import memory_system
 from report.publish.charts import plots, views
@@ -68,6 +68,16 @@ def run():
     given = real("H100")
     others = [each for each in given["cases"] if each["kind"] not in ("stream", "bank_conflict")]
     return as_run({**given, "cases": [*others, *MADE_UP]})
+
+
+@pytest.mark.parametrize("multiprocessors", [3, 14, 132, 188])
+def test_no_read_in_step_stands_for_l2(multiprocessors):
+    """Multiprocessors that keep in step are served together, at twice the rate that L2 has for different lines."""
+    device = card(None, multiprocessors, 64 * MI, 48 * KI)
+    layouts = [Layout("read", 1, 2**power) for power in range(10, 24)]
+    in_step = [each for each in layouts if launch.plan(each, "L2", multiprocessors, 47 * KI, 64 * MI).whole_passes]
+    assert in_step
+    assert "L2" not in {levels.on_gpu(each, device) for each in in_step}
 
 
 @pytest.mark.parametrize("name", CARDS)

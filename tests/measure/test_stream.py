@@ -7,11 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from report.core.results import Device
 from report.core.units import GI, KI, MI
 from report.kinds.bank_conflict.insights import ways
 from report.kinds.bank_conflict.work import Chains
-from report.kinds.stream import contents, launch, levels, stream_cpu, work_gpu
+from report.kinds.stream import contents, launch, stream_cpu, work_gpu
 from report.kinds.stream.layout import Layout
 from report.measure.timing import sampling
 from report.measure.work import WrongAnswer
@@ -88,16 +87,6 @@ def test_a_small_read_keeps_to_its_array_whether_or_not_a_turn_divides_it(report
     assert planned.whole_passes
     brief = replace(planned, turns=13, shape=replace(planned.shape, blocks=2))
     assert reported_sum(brief) == brief.total(PERIOD, SEED)
-
-
-@pytest.mark.parametrize("multiprocessors", [3, 14, 132, 188])
-def test_no_read_in_step_stands_for_l2(multiprocessors):
-    """Multiprocessors that keep in step are served together, at twice the rate that L2 has for different lines."""
-    card = Device(platform="gpu", name="card", model="card", cores=multiprocessors, caches={"L2": 64 * MI})
-    layouts = [Layout("read", 1, 2**power) for power in range(10, 24)]
-    in_step = [each for each in layouts if launch.plan(each, "L2", multiprocessors, 47 * KI, 64 * MI).whole_passes]
-    assert in_step
-    assert "L2" not in {levels.on_gpu(each, card) for each in in_step}
 
 
 @pytest.mark.parametrize("multiprocessors", [3, 132, 188])
